@@ -5,10 +5,10 @@
 use lightroute::{
     policy::{Cspf, Effort, Policy, Router, link_price::LinkPrice},
     sim::{self, Estimate, Scenario},
-    train::evolution::{Budget, wide_mix},
+    train::evolution::wide_mix,
 };
 
-const NETWORKS: u64 = 100;
+const NETWORKS: usize = 100;
 /// Erlangs, for each demand that CSPF fits into the empty network.
 const LOADS: [f64; 6] = [0.4, 0.6, 0.8, 1.1, 1.6, 3.0];
 const ARRIVALS: u64 = 48_000;
@@ -36,7 +36,7 @@ fn leads(routers: [&dyn Router; 2], scenario: &Scenario, seed: u64) -> Vec<Lead>
 fn main() -> anyhow::Result<()> {
     let seed = std::env::args().nth(1).map_or(Ok(7), |text| text.parse())?;
     let (model, mut results) = (LinkPrice::bundled()?, Vec::new());
-    for course in wide_mix(seed, Budget::Updates(NETWORKS)).iter().rev().take(NETWORKS as usize) {
+    for course in wide_mix(seed, NETWORKS).iter().rev().take(NETWORKS) {
         let scenario = &course.scenario;
         let router = model.prepare(scenario.topology(), scenario.traffic(), Effort::Thorough)?;
         results.push(leads([router.as_ref(), &Cspf::default()], scenario, seed));

@@ -36,7 +36,7 @@ fn only_checkpoint(folder: &Path) -> Checkpoint {
 
 #[test]
 fn evaluate_answers_in_the_order_asked_and_alike_on_any_number_of_threads() {
-    let line = "evaluate --json --topology gbn --episodes 150 --policy bound cspf --policy bundled";
+    let line = "evaluate --json --topology gbn --episodes 150 --policy Bound CSPF --policy bundled";
     let [one, three] =
         ["1", "3"].map(|threads| stdout(trainer(Path::new("."), line).env("RAYON_NUM_THREADS", threads)));
     assert_eq!(one, three);
@@ -44,6 +44,8 @@ fn evaluate_answers_in_the_order_asked_and_alike_on_any_number_of_threads() {
     assert_eq!(Vec::from_iter(rows.iter().map(|row| &row["policy"])), ["bound", "cspf", "bundled"]);
     let units = |row: usize| rows[row]["mean_units"].as_f64().unwrap();
     assert!(units(1) < units(2) && units(2) < units(0));
+    let gap_closed = (units(2) - units(1)) / (units(0) - units(1));
+    assert!((rows[2]["gap_closed"].as_f64().unwrap() - gap_closed).abs() < 1e-9);
     assert!(rows.iter().all(|row| row["standard_error"].as_f64().unwrap() > 0.0));
 }
 

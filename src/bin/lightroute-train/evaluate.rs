@@ -1,10 +1,12 @@
 //! The `evaluate` command.
 
+use std::convert::Infallible;
+
 use anyhow::{Context, ensure};
 use clap::value_parser;
 use lightroute::{
     formats::TimedDemand,
-    policy::{Effort, Model, Router, Source},
+    policy::{BUILTIN_NAMES, Effort, Model, Router, Source},
     sim::{self, Arrival, Blocking, Bound, Churn, MAX_EPISODE_DEMANDS, Scenario},
 };
 
@@ -21,7 +23,7 @@ pub struct Options {
     #[command(flatten)]
     network: OneNetwork,
     /// bundled, cspf, sp, sap, betweenness, weighted-betweenness, bound, or a checkpoint
-    #[arg(long, value_name = "P", num_args = 1.., default_values = ["bundled", "cspf"])]
+    #[arg(long, value_name = "P", num_args = 1.., default_values = ["bundled", "cspf"], value_parser = policy_name)]
     policy: Vec<String>,
     /// The times to fill the network until the first refusal [default: 4000, or fewer where they are long]
     #[arg(long, value_parser = value_parser!(u64).range(1..=10_000_000))]
@@ -41,6 +43,12 @@ pub struct Options {
     /// Print JSON
     #[arg(long)]
     json: bool,
+}
+
+/// A built-in name in the one spelling that results are compared by, or a checkpoint's path as it is.
+pub fn policy_name(text: &str) -> Result<String, Infallible> {
+    let known = BUILTIN_NAMES.into_iter().chain([BOUND]).find(|name| name.eq_ignore_ascii_case(text));
+    Ok(known.unwrap_or(text).to_owned())
 }
 
 fn load(text: &str) -> anyhow::Result<f64> {
@@ -94,7 +102,7 @@ pub fn load_model(name: &str) -> anyhow::Result<Model> {
 
 /// The router of the policy or checkpoint called `name`, or `None` for the bound.
 pub fn prepare(name: &str, scenario: &Scenario) -> anyhow::Result<Option<Box<dyn Router>>> {
-    if name.eq_ignore_ascii_case(BOUND) {
+    if name == BOUND {
         return Ok(None);
     }
     let model = load_model(name)?;

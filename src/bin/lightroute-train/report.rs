@@ -12,7 +12,11 @@ use lightroute::{
     sim::Scenario,
 };
 
-use crate::{evaluate::prepare, network::OneNetwork, note};
+use crate::{
+    evaluate::{policy_name, prepare},
+    network::OneNetwork,
+    note,
+};
 
 /// Options of `report`.
 #[derive(Debug, clap::Args)]
@@ -20,7 +24,7 @@ pub struct Options {
     #[command(flatten)]
     network: OneNetwork,
     /// What to set against CSPF: bundled, sp, sap, betweenness, weighted-betweenness, or a checkpoint
-    #[arg(long, value_name = "P", num_args = 1.., default_values = ["bundled"])]
+    #[arg(long, value_name = "P", num_args = 1.., default_values = ["bundled"], value_parser = policy_name)]
     policy: Vec<String>,
     /// The page to write, whose name ends in .html
     #[arg(long, value_name = "FILE", default_value = "report.html")]
@@ -42,7 +46,7 @@ pub fn report(options: &Options) -> anyhow::Result<()> {
     let mut contenders: Vec<Contender> = Vec::new();
     for name in &options.policy {
         // CSPF and the bound are in every report.
-        if !name.eq_ignore_ascii_case("cspf") && contenders.iter().all(|(known, _)| known != name) {
+        if name != "cspf" && contenders.iter().all(|(known, _)| known != name) {
             contenders.extend(prepare(name, &scenario)?.map(|router| (name.clone(), router)));
         }
     }

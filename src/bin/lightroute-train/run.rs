@@ -115,7 +115,7 @@ fn train_link_price(run: Run, options: &LinkPriceOptions) -> anyhow::Result<()> 
     let course =
         |(name, topology, traffic)| Course { name, scenario: Scenario::new(topology, traffic), weight: 1.0 };
     let courses = match run.networks.is_empty() {
-        true => evolution::wide_mix(run.seed, budget),
+        true => evolution::wide_mix(run.seed, budget.generated_networks()),
         false => run.networks.into_iter().map(course).collect(),
     };
     // A name of its own keeps a run from replacing the better model of an earlier one.

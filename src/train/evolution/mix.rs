@@ -2,27 +2,20 @@
 
 use std::sync::Arc;
 
-use super::{Budget, generate, lesson::Course};
+use super::{generate, lesson::Course};
 use crate::{
     network::{Signal, Traffic, builtin},
     sim::{Scenario, episode_rng},
 };
 
-const MOST_GENERATED: u64 = 400;
 /// The weight of all the generated courses, where each of the paper's six has one.
 const GENERATED_WEIGHT: f64 = 10.0;
 /// Generated courses that fill sooner are mostly luck, and those that take longer are slow.
 const FILL_DEMANDS: std::ops::Range<f64> = 25.0..5_000.0;
 
 /// The paper's three networks under its two kinds of traffic and under bidirectional demands, and
-/// up to hundreds of generated ones. No other real network is among them, so any is a fair test.
-pub fn wide_mix(seed: u64, budget: Budget) -> Vec<Course> {
-    // Preparing a course takes a quarter of an update's time, which a short run cannot spend on them all.
-    let count = match budget {
-        Budget::Time(time) => 4 * time.as_secs(),
-        Budget::Updates(updates) => updates,
-    };
-    let count = count.clamp(16, MOST_GENERATED) as usize;
+/// `count` generated ones. No other real network is among them, so any is a fair test.
+pub fn wide_mix(seed: u64, count: usize) -> Vec<Course> {
     let mut courses: Vec<_> =
         ["nsfnet", "gbn", "rings"].into_iter().filter_map(paper_courses).flatten().collect();
     let generated = (0..).filter_map(|number| {

@@ -37,6 +37,18 @@ pub enum Budget {
     Updates(u64),
 }
 
+impl Budget {
+    /// The generated networks to train on. Preparing one takes a quarter of an update's time, which a
+    /// short run cannot spend on hundreds.
+    pub fn generated_networks(self) -> usize {
+        let affordable = match self {
+            Self::Time(time) => time.as_secs().saturating_mul(4),
+            Self::Updates(updates) => updates,
+        };
+        affordable.clamp(16, 400) as usize
+    }
+}
+
 /// The settings of a run.
 #[derive(Clone, Debug)]
 pub struct Settings {
