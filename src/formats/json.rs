@@ -29,15 +29,26 @@ pub(super) fn local_name(name: &str) -> &str {
     name.rsplit_once(':').map_or(name, |(_, local)| local)
 }
 
+/// What `error` says of `text`, without its place. The parser does not say what it found, and that is
+/// often the cause: a comment, or the `NaN` that Python writes.
+pub fn json_fault(text: &str, error: &serde_json::Error) -> String {
+    let message = error.to_string();
+    let cause = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
+    let line = text.lines().nth(error.line().saturating_sub(1)).unwrap_or_default();
+    let found = line.get(error.column().saturating_sub(1)..).filter(|rest| !rest.is_empty());
+    match found {
+        _ if error.is_data() => cause.to_owned(),
+        Some(found) if error.is_syntax() => format!("this is not valid JSON: {cause} at {}", quoted(found)),
+        _ => format!("this is not valid JSON: {cause}"),
+    }
+}
+
 impl<'a> Json<'a> {
     pub fn parse(text: &'a str) -> Result<Self, Problem> {
         let mut parser = serde_json::Deserializer::from_str(text);
         let tree = Builder { depth: 0, values: &Cell::new(0) }.deserialize(&mut parser);
         tree.and_then(|tree| parser.end().map(|()| tree)).map_err(|error| {
-            let message = error.to_string();
-            let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-            let prefix = if error.is_data() { "" } else { "this is not valid JSON: " };
-            Place::at_line(text, error.line(), error.column()).problem(format!("{prefix}{message}"))
+            Place::at_line(text, error.line(), error.column()).problem(json_fault(text, &error))
         })
     }
 

@@ -26,6 +26,7 @@ mod traffic;
 
 pub use error::FormatError;
 pub use format::Format;
+pub use json::json_fault;
 pub use own_toml::to_toml;
 pub use traffic::{HistoryRow, TimedDemand, TrafficSource, load_traffic, parse_traffic, write_history};
 

@@ -101,6 +101,7 @@ async fn a_batch_is_an_array_or_one_demand_to_a_line() {
         (second.replace("odu2", "odu9"), "is not a signal"),
         (second.replace("\"b\"", "\"a\""), "entry 2: source and destination are both"),
         (second.replace(':', ""), "line 2"),
+        (format!("// the second\n{second}"), "at \"// the second\""),
     ] {
         cli.write("bad", format!("{first}\n{bad}"));
         cli.says(ERROR, "batch bad", message);

@@ -21,6 +21,7 @@ fn an_error_names_the_line_and_the_cause() {
         ("graph [\n node [ id 1 label \"x ]\n]", &["line 2", "closing quote"]),
         ("{\"nodes\": [],\n\"links\": [}", &["line 2", "not valid JSON"]),
         ("{\"nodes\": [{\"id\": 1}], \"links\": [\n{\"source\": 1}]}", &["line 2", "no target"]),
+        ("{\"links\": [], \"nodes\": [\r\n{\"id\": \"Köln\", \"x\": NaN}]}", &["line 2", "at \"NaN}]}\""]),
         ("{\"name\": \"package\"}", &["no topology"]),
         ("<graphml><graph>\n<node id='a'>\n</graph></graphml>", &["line 3", "not valid XML"]),
         ("<html/>", &["graphml"]),

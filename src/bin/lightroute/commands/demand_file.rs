@@ -6,9 +6,9 @@ use std::{
     path::Path,
 };
 
-use anyhow::{Context, bail, ensure};
+use anyhow::{Context, anyhow, bail, ensure};
 use lightroute::{
-    formats::MAX_FILE_BYTES,
+    formats::{MAX_FILE_BYTES, json_fault},
     network::Signal,
     service::{api, wire},
 };
@@ -29,7 +29,10 @@ pub fn read<T>(file: &Path, parse: fn(Value) -> anyhow::Result<T>) -> anyhow::Re
         ensure!(!malformed, "not UTF-8 text");
         let mut demands = Vec::new();
         for value in serde_json::Deserializer::from_str(&text).into_iter() {
-            let entries = match value.context("not JSON")? {
+            let value = value.map_err(|error| {
+                anyhow!("line {}, column {}: {}", error.line(), error.column(), json_fault(&text, &error))
+            });
+            let entries = match value? {
                 Value::Array(entries) => entries,
                 entry => vec![entry],
             };
