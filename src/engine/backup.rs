@@ -6,10 +6,11 @@ use tokio::task::block_in_place;
 
 use super::{
     Caller, Change, Engine, Error, View,
+    codec::Codec,
     history::History,
     load::load,
     models::Shelf,
-    records::{self, Codec, keys, stored},
+    records::{self, keys, stored},
     state::State,
     turns::Access,
 };

@@ -6,11 +6,12 @@ use prost::Message;
 use rustc_hash::FxHashMap;
 
 use super::{
+    codec::Codec,
     estimate::Estimate,
     handle::{DAEMON, Shared},
     history::History,
     models::Shelf,
-    records::{Codec, Damage, FORMAT_VERSION, keys, stored},
+    records::{Damage, FORMAT_VERSION, keys, stored},
     refused::Refused,
     state::{Journal, State},
 };

@@ -6,6 +6,7 @@ use prost::Message;
 
 use super::{
     Change, DecisionOutcome, Event, Outcome,
+    codec::Codec,
     estimate::Estimate,
     given::CONTROLLER,
     handle::Shared,
@@ -13,7 +14,7 @@ use super::{
     models::Shelf,
     plan::Step,
     planner::Planner,
-    records::{self, Codec, keys},
+    records::{self, keys},
     refused::Refused,
     shadow::Shadow,
 };
