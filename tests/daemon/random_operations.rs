@@ -157,12 +157,10 @@ impl Run {
                 let request = api::MakeRoomRequest { demand: Some(self.demand()), max_moves: 0 };
                 let answer = routing.make_room(request.clone()).await?.into_inner();
                 // Prices refresh in the background, so a search that found no plan may find one next time.
-                if !answer.moves.is_empty() {
-                    assert_eq!(
-                        routing.make_room(request).await?.into_inner().moves,
-                        answer.moves,
-                        "a retry differs"
-                    );
+                if let Some(Outcome::Circuit(_)) = &answer.result.as_ref().unwrap().outcome {
+                    let again = routing.make_room(request).await?.into_inner();
+                    assert_eq!(again.moves, answer.moves, "a retry differs");
+                    assert_eq!(again.result.unwrap().outcome, answer.result.clone().unwrap().outcome);
                 }
                 self.learn("room", answer.moves);
                 self.learn_results("route", answer.result);
