@@ -49,8 +49,14 @@ pub fn dry(request: api::RouteDemandRequest) -> api::RouteDemandRequest {
     api::RouteDemandRequest { dry_run: true, ..request }
 }
 
-/// Of 101 random demands, the one whose path has the median number of hops.
+/// The demand whose path has the median number of hops.
 pub async fn typical_demand(daemon: &Daemon, nodes: usize) -> api::RouteDemandRequest {
+    let [_, _, median, ..] = short_to_long(daemon, nodes).await;
+    median
+}
+
+/// Of 101 random demands in order of hops, the middle one of each fifth.
+pub async fn short_to_long(daemon: &Daemon, nodes: usize) -> [api::RouteDemandRequest; 5] {
     let (mut rng, mut tried) = (rng(), Vec::new());
     for _ in 0..101 {
         let request = random_demand(nodes, Signal::Odu0, &mut rng);
@@ -60,5 +66,5 @@ pub async fn typical_demand(daemon: &Daemon, nodes: usize) -> api::RouteDemandRe
         ));
     }
     tried.sort_by_key(|(hops, _)| *hops);
-    tried.swap_remove(50).1
+    [10, 30, 50, 70, 90].map(|rank| tried[rank].1.clone())
 }

@@ -11,7 +11,7 @@ use crate::{
     daemon::Daemon,
     h2load::{HEALTH, Load, Measured, ROUTE},
     memory,
-    networks::{ROOMY, SIZES, dry, random_demand, rng, serve, typical_demand},
+    networks::{ROOMY, SIZES, dry, random_demand, rng, serve, short_to_long, typical_demand},
     postgres::Postgres,
     quantile, table,
 };
@@ -19,25 +19,39 @@ use crate::{
 const IN_FLIGHT: u32 = 64;
 
 fn measure(daemon: &Daemon, method: &str, request: &impl prost::Message) -> Measured {
-    Load::start(daemon, method, request, 1, IN_FLIGHT, 1.0).finish()
+    Load::start(daemon, method, request, 1, IN_FLIGHT, 0.6).finish()
 }
 
-fn median(mut runs: Vec<Measured>) -> Measured {
-    runs.sort_by(|x, y| x.per_second.total_cmp(&y.per_second));
-    runs[runs.len() / 2]
+/// Three runs for each demand.
+type Runs = [[Measured; 3]; 5];
+
+/// The figures of an even mix of the demands, from each one's median run. h2load repeats one request,
+/// and on a large network one demand can take many times as long as another.
+fn mixed(runs: Runs) -> Measured {
+    let medians = runs.map(|mut runs| {
+        runs.sort_by(|x, y| x.per_second.total_cmp(&y.per_second));
+        runs[1]
+    });
+    let mean = |figure: fn(&Measured) -> f64| medians.iter().map(figure).sum::<f64>() / medians.len() as f64;
+    Measured {
+        calls: runs.as_flattened().iter().map(|run| run.calls).sum(),
+        per_second: 1.0 / mean(|run| 1.0 / run.per_second),
+        p50_ms: mean(|run| run.p50_ms),
+        p99_ms: medians.iter().map(|run| run.p99_ms).fold(0.0, f64::max),
+    }
 }
 
 async fn row(name: &str, daemon: &Daemon, nodes: usize) {
-    let request = typical_demand(daemon, nodes).await;
+    let requests = short_to_long(daemon, nodes).await;
+    let reads = requests.each_ref().map(|request| {
+        [0; 3].map(|_| [measure(daemon, HEALTH, &()), measure(daemon, ROUTE, &dry(request.clone()))])
+    });
+    let [health, dry_run] = [0, 1].map(|kind| mixed(reads.map(|runs| runs.map(|run| run[kind]))));
+    let booking = mixed(requests.map(|request| [0; 3].map(|_| measure(daemon, ROUTE, &request))));
     // h2load does not see gRPC's status, so the daemon's own counts say that the calls succeeded.
-    let runs = [0; 3].map(|_| [measure(daemon, HEALTH, &()), measure(daemon, ROUTE, &dry(request.clone()))]);
-    let [health, dry_run] = [0, 1].map(|kind| median(runs.iter().map(|run| run[kind]).collect()));
-    let bookings = [0; 3].map(|_| measure(daemon, ROUTE, &request));
     let counted = daemon.get_telemetry().await;
-    assert!(counted.dry_runs as f64 >= runs.iter().map(|run| run[1].calls).sum());
-    assert!(counted.circuits as f64 >= bookings.iter().map(|run| run.calls).sum());
+    assert!(counted.dry_runs as f64 >= dry_run.calls && counted.circuits as f64 >= booking.calls);
 
-    let booking = median(bookings.into());
     let beside_health =
         |run: Measured| format!("{:.0} ({:.0}%)", run.per_second, 100.0 * run.per_second / health.per_second);
     let (dry_run, rate) = (beside_health(dry_run), beside_health(booking));
