@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use lightroute::service::api::{self, Signal};
+use rand_chacha::ChaCha8Rng;
 
 use crate::{
     daemon::Daemon,
@@ -12,40 +13,56 @@ use crate::{
 };
 
 const NODES: usize = 5_000;
+const BATCH: u64 = 500;
 
-/// The median time of a dry run, in microseconds, on the same demands each time.
-async fn dry_run_time(daemon: &Daemon) -> f64 {
-    let (mut rng, mut times) = (rng(), Vec::new());
-    for _ in 0..1_000 {
-        let (request, asked) = (dry(random_demand(NODES, Signal::Odu0, &mut rng)), Instant::now());
-        daemon.ask(request).await;
-        times.push(asked.elapsed().as_secs_f64() * 1e6);
+/// Each daemon's median time for a dry run, in microseconds, on the same demands each time. The daemons
+/// take turns, so a change in the machine's speed affects them alike.
+async fn dry_run_times(daemons: [&Daemon; 2]) -> [f64; 2] {
+    let (mut rng, mut times) = (rng(), [Vec::new(), Vec::new()]);
+    for _ in 0..3_000 {
+        let request = dry(random_demand(NODES, Signal::Odu0, &mut rng));
+        for (daemon, times) in daemons.iter().zip(&mut times) {
+            let (request, asked) = (request.clone(), Instant::now());
+            daemon.ask(request).await;
+            times.push(asked.elapsed().as_secs_f64() * 1e6);
+        }
     }
-    quantile(&mut times, 0.5)
+    times.map(|mut times| quantile(&mut times, 0.5))
+}
+
+/// Books random demands until the daemon holds `circuits`.
+async fn fill(daemon: &Daemon, circuits: u64, rng: &mut ChaCha8Rng) {
+    let held = daemon.get_telemetry().await.circuits;
+    for booked in (held..circuits).step_by(BATCH as usize) {
+        let count = BATCH.min(circuits - booked);
+        let demands = (0..count).map(|_| random_demand(NODES, Signal::Odu0, rng)).collect();
+        daemon.routing().route_batch(api::RouteBatchRequest { demands, ..Default::default() }).await.unwrap();
+    }
+    assert_eq!(daemon.get_telemetry().await.circuits, circuits);
 }
 
 pub async fn million_circuits() {
-    let mut daemon = serve(NODES, 100_000, &["--log", "info,audit=off"]);
-    let (mut rng, mut booked) = (rng(), 0);
-    table(&["circuits", "median dry run", "memory", "peak memory"]);
+    // The second network is as full with a hundredth of the circuits, which tells their cost from the load's.
+    let [mut daemon, small] = [100_000, 1_000].map(|units| serve(NODES, units, &["--log", "info,audit=off"]));
+    let mut rng = rng();
+    table(&[
+        "circuits",
+        "median dry run",
+        "as full, with a hundredth of the circuits",
+        "memory",
+        "peak memory",
+    ]);
     for circuits in [1_000, 10_000, 100_000, 1_000_000] {
-        while booked < circuits {
-            let demands = (0..500).map(|_| random_demand(NODES, Signal::Odu0, &mut rng)).collect();
-            daemon
-                .routing()
-                .route_batch(api::RouteBatchRequest { demands, ..Default::default() })
-                .await
-                .unwrap();
-            booked += 500;
-        }
-        assert_eq!(daemon.get_telemetry().await.circuits, circuits);
-        let time = dry_run_time(&daemon).await;
+        fill(&daemon, circuits, &mut rng).await;
+        fill(&small, circuits / 100, &mut rng).await;
+        let [time, small_time] = dry_run_times([&daemon, &small]).await;
         println!(
-            "| {circuits} | {time:.0} µs | {:.0} MiB | {:.0} MiB |",
+            "| {circuits} | {time:.0} µs | {small_time:.0} µs | {:.0} MiB | {:.0} MiB |",
             memory(&daemon, "VmRSS"),
             memory(&daemon, "VmHWM")
         );
     }
+    drop(small);
 
     let killed = Instant::now();
     daemon.restart();
