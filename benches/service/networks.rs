@@ -45,6 +45,19 @@ pub fn random_demand(nodes: usize, signal: Signal, rng: &mut ChaCha8Rng) -> api:
     demand("", &source.to_string(), &((source + rng.random_range(1..nodes)) % nodes).to_string(), signal)
 }
 
+/// Books `count` random demands in one batch, and returns their answers.
+pub async fn book_random(
+    daemon: &Daemon,
+    nodes: usize,
+    signal: Signal,
+    count: u64,
+    rng: &mut ChaCha8Rng,
+) -> Vec<api::RouteDemandResponse> {
+    let demands = (0..count).map(|_| random_demand(nodes, signal, rng)).collect();
+    let batch = api::RouteBatchRequest { demands, ..Default::default() };
+    daemon.routing().route_batch(batch).await.unwrap().into_inner().results
+}
+
 pub fn dry(request: api::RouteDemandRequest) -> api::RouteDemandRequest {
     api::RouteDemandRequest { dry_run: true, ..request }
 }

@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 use crate::{
     daemon::Daemon,
     memory,
-    networks::{dry, random_demand, rng, serve},
+    networks::{book_random, dry, random_demand, rng, serve},
     quantile, table,
 };
 
@@ -34,9 +34,7 @@ async fn dry_run_times(daemons: [&Daemon; 2]) -> [f64; 2] {
 async fn fill(daemon: &Daemon, circuits: u64, rng: &mut ChaCha8Rng) {
     let held = daemon.get_telemetry().await.circuits;
     for booked in (held..circuits).step_by(BATCH as usize) {
-        let count = BATCH.min(circuits - booked);
-        let demands = (0..count).map(|_| random_demand(NODES, Signal::Odu0, rng)).collect();
-        daemon.routing().route_batch(api::RouteBatchRequest { demands, ..Default::default() }).await.unwrap();
+        book_random(daemon, NODES, Signal::Odu0, BATCH.min(circuits - booked), rng).await;
     }
     assert_eq!(daemon.get_telemetry().await.circuits, circuits);
 }

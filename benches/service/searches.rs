@@ -8,7 +8,7 @@ use rand_chacha::ChaCha8Rng;
 
 use crate::{
     daemon::{Daemon, carried},
-    networks::{SIZES, dry, random_demand, rng, serve},
+    networks::{SIZES, book_random, dry, random_demand, rng, serve},
     quantile, table,
 };
 
@@ -109,15 +109,8 @@ pub async fn restoration() {
         let (daemon, mut rng) = (serve(nodes, 100_000, &[]), rng());
         let (mut crossing, mut circuits) = (std::collections::HashMap::<String, u32>::new(), 0);
         while crossing.values().all(|&count| count < 1_000) {
-            let demands = (0..200).map(|_| random_demand(nodes, Signal::Odu1, &mut rng)).collect();
-            let batch = daemon
-                .routing()
-                .route_batch(api::RouteBatchRequest { demands, ..Default::default() })
-                .await
-                .unwrap();
-            for hop in
-                batch.into_inner().results.into_iter().flat_map(|result| carried(result).path.unwrap().hops)
-            {
+            let answers = book_random(&daemon, nodes, Signal::Odu1, 200, &mut rng).await;
+            for hop in answers.into_iter().flat_map(|answer| carried(answer).path.unwrap().hops) {
                 *crossing.entry(hop.lightpath_id).or_default() += 1;
             }
             circuits += 200;
